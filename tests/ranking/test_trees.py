@@ -7,7 +7,7 @@ import pytest
 from misstep.data.types import labelled
 from misstep.errors import InputError
 from misstep.ranking import words
-from misstep.ranking.features import Features
+from misstep.ranking.features import RETIRED, Features
 from misstep.ranking.forest import Forest
 from misstep.ranking.trees import TreeRanker, TreeTraining, fit_trees
 from misstep.retrieval.encoder import Encoder
@@ -84,9 +84,38 @@ def test_a_slip_points_to_the_label_whose_examples_show_it():
     )
 
 
-def test_a_wrong_answer_that_many_pupils_gave_is_not_its_own_rival():
+def test_the_subject_s_share_counts_synthetic_examples_too():
+    subjects = {"1_A": ("1", "Surds"), "2_A": ("1", "Angles"), "3_A": ("2", "Surds"), "4_A": ("3", "Angles")}
+    examples = [query(id_, label, subject=subject, source="bank") for id_, (label, subject) in subjects.items()]
+    features = Features(Retriever([Encoder("tiny:bert")], POOL, examples))
+    [table] = features.table([query("9_A", subject="Surds")], [candidates(1, 2, 3, 4)])
+    np.testing.assert_equal(table["count_subject_share"], [0.5, 1, 0, np.nan])
+    assert not table["count_subject"].any()
+
+
+def test_a_name_like_the_likely_candidates_has_more_neighbours(monkeypatch):
+    retriever = Retriever([Encoder("tiny:bert")], POOL)
+    retriever.name_vectors = np.array([[0.8, 0.6, 0], [0.3, 0.954, 0], [0.3, 0, 0.954]], np.float32)
+    monkeypatch.setattr(retriever, "query_vectors", lambda _: np.array([[1, 0, 0]], np.float32))
+    [table] = Features(retriever).table([query()], [candidates(0, 1, 2)], ["name", "neighbours"])
+    assert table["name"][1] == table["name"][2]
+    np.testing.assert_allclose(table["neighbours"], [1, 0.812, 0.24], atol=1e-3)
+
+
+def test_new_trees_see_an_answer_the_same_whichever_others_come_with_it(retriever, sample):
+    asked = [row for row in sample.queries if row.question_id == sample.queries[-1].question_id]
+    features, found = Features(retriever), retriever.retrieve(asked)
+    alone, together = next(features.table(asked[:1], found)), next(features.table(asked, found))
+    assert len(asked) > 1
+    for name, values in alone.items():
+        np.testing.assert_allclose(together[name], values, atol=1e-4, err_msg=name)
+
+
+def test_for_stored_trees_a_wrong_answer_that_many_pupils_gave_is_not_its_own_rival():
     features, first, other = Features(Retriever([Encoder("tiny:bert")], POOL)), query("1_A"), query("1_B")
     once, thrice = (
-        next(features.table(rows, [candidates(0, 1)] * len(rows))) for rows in ([first, other], [first] * 3 + [other])
+        next(features.table(rows, [candidates(0, 1)] * len(rows), RETIRED))
+        for rows in ([first, other], [first] * 3 + [other])
     )
+    assert not np.isnan(once["sibling_lead"]).any()
     np.testing.assert_equal(once, thrice)

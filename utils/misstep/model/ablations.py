@@ -15,7 +15,7 @@ FAMILIES = {
     "shared words": ("words_",),
     "slips": ("slip_",),
     "counts of examples": ("count_", "focus"),
-    "other wrong answers": ("sibling_", "question_mean"),
+    "neighbouring names": ("neighbours",),
 }
 """How the names of each family's features start."""
 

@@ -44,7 +44,7 @@ class ReadyTraining(Settings):
     """The share of training queries that lose their topic, as teachers' own files mostly have none."""
     without_thought: float = 0.15
     trees: TreeTraining = TreeTraining(
-        rounds=150, without=["real", "count", "question", "topic", "words_all", "rationale"]
+        rounds=150, without=["real", "count", "question", "topic", "words_all", "rationale", "neighbours"]
     )
     held_out: float = 0.12
     """Of the questions, and of the misconceptions, those that the trial encoder never sees."""

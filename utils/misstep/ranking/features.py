@@ -9,11 +9,12 @@ import numpy as np
 from misstep.data.metrics import Floats
 from misstep.data.types import REAL, Candidates, Pool, Query, by_question
 from misstep.errors import InputError
+from misstep.ranking.calibration import softmax
 from misstep.ranking.words import VIEWS, Counts, Wording, plain_words, term_counts
 from misstep.retrieval.retriever import Retriever, blended
 from misstep.retrieval.texts import blind
 
-SIBLING_TEMPERATURE = VOTE_TEMPERATURE = 0.05
+TEMPERATURE = 0.05
 BEHIND = "_behind"
 """Ends the name of a feature's gap to the query's best candidate."""
 COMPARED = ("question", "topic", "thought", "wrong", "correct")
@@ -55,15 +56,18 @@ class Features:
     def table(
         self, queries: Sequence[Query], candidates: Sequence[Candidates], names: Collection[str] = ()
     ) -> Iterator[Table]:
-        """For each query, each feature's value for each candidate: those in `names`, or all."""
+        """For each query, each feature's value for each candidate: those in `names`, or all that trees train on."""
         names = names or [*SCORES, *(name + BEHIND for name in SCORES), *FACTS, *self.own]
-        makers = SCORES | FACTS | {name: partial(_own_feature, name, feature) for name, feature in self.own.items()}
+        own = {name: partial(_own_feature, name, feature) for name, feature in self.own.items()}
+        makers = RETIRED | SCORES | FACTS | own
         asked, siblings = self.retriever.query_vectors(queries), _siblings(queries)
         matched = self.retriever.matcher.query_vectors(queries)
         if any(name.startswith("thought_name") for name in names):
             self.retriever.text_vectors([query.computed for query in queries])  # All at once, on every core.
+        compares_siblings = any(name.removesuffix(BEHIND) in RETIRED for name in names)
         for row, query in enumerate(queries):
-            case = Case(self, query, candidates[row], asked[siblings[row]], matched[siblings[row]])
+            rows = siblings[row] if compares_siblings else [row]
+            case = Case(self, query, candidates[row], asked[rows], matched[rows])
             made = {name: makers[name](case) for name in {name.removesuffix(BEHIND) for name in names}}
             yield {
                 name: np.asarray(made[name] if name in made else _behind(made[name.removesuffix(BEHIND)]), np.float32)
@@ -74,7 +78,7 @@ class Features:
 class Case:
     """One query with its candidates and their examples.
 
-    `asked` has vectors to compare with names, and `matched` with examples: the query's own, then its siblings'.
+    `asked` has vectors to compare with names, and `matched` with examples: the query's own, then any siblings'.
     """
 
     def __init__(
@@ -108,6 +112,14 @@ class Case:
     def mean(self, values: Floats) -> Floats:
         return np.asarray(self.total(values) / np.where(self.counts, self.counts, np.nan))
 
+    @cached_property
+    def same_subject(self) -> np.ndarray:
+        return np.asarray(self.features.subjects[self.examples] == hash(self.query.subject))
+
+    @cached_property
+    def retrieved(self) -> Floats:
+        return blended(self.by_name[0], self.nearest[0], self.retriever.shortlist.example_weight)
+
     def words(self, view: str, against: str = "") -> Floats:
         """The overlap of one view of the query with the same view of each example, or with another, or the names."""
         if (view, against) not in self._words:
@@ -129,22 +141,27 @@ def _slip_share(case: Case) -> Floats:
     return np.asarray(votes / (votes.sum() + 1))
 
 
+def _neighbours(case: Case) -> Floats:
+    """How like each name is to those of the likely candidates: one far from them all is seldom right."""
+    names = case.retriever.name_vectors[case.labels]
+    return np.asarray(names @ (softmax(case.retrieved / TEMPERATURE) @ names))
+
+
 def _sibling_share(case: Case) -> Floats:
     """A misconception that explains a sibling better is less likely to explain this answer."""
-    weights = np.exp((case.blend - case.blend.max(1, keepdims=True)) / SIBLING_TEMPERATURE)
-    weights /= weights.sum(1, keepdims=True)
+    weights = softmax(case.blend / TEMPERATURE)
     return np.asarray(weights[0] / (weights.sum(0) + 1e-12))
 
 
 SCORES: dict[str, Callable[[Case], Floats]] = {
-    "retriever": lambda case: blended(case.by_name[0], case.nearest[0], case.retriever.shortlist.example_weight),
+    "retriever": lambda case: case.retrieved,
     "blend": lambda case: case.blend[0],
     "name": lambda case: case.by_name[0],
-    "question_mean": lambda case: case.blend.mean(0),
+    "neighbours": _neighbours,
     "real_example": lambda case: case.best(case.by_example[0], case.real),
     "synthetic_example": lambda case: case.best(case.by_example[0], ~case.real),
     "mean_example": lambda case: case.mean(case.by_example[0]),
-    "vote_example": lambda case: np.log(case.total(np.exp(case.by_example[0] / VOTE_TEMPERATURE)) + 1),
+    "vote_example": lambda case: np.log(case.total(np.exp(case.by_example[0] / TEMPERATURE)) + 1),
     "thought_name": _thought_name,
     **{f"words_example_{v}": partial(lambda view, case: case.best(case.words(view)), v) for v in COMPARED},
     **{f"words_name_{v}": partial(Case.words, view=v, against="names") for v in COMPARED},
@@ -159,15 +176,18 @@ SCORES: dict[str, Callable[[Case], Floats]] = {
 }
 """Higher is better in each, so each also comes as its gap to the best candidate."""
 FACTS: dict[str, Callable[[Case], Floats]] = {
-    "sibling_lead": lambda case: case.blend[0] - np.fmax.reduce(case.blend[1:], initial=np.nan),
-    "sibling_share": _sibling_share,
     "count_real": lambda case: case.total(case.real),
     "count_synthetic": lambda case: case.total(~case.real),
-    "count_subject": lambda case: case.total(
-        case.real & (case.features.subjects[case.examples] == hash(case.query.subject))
-    ),
+    "count_subject": lambda case: case.total(case.real & case.same_subject),
+    "count_subject_share": lambda case: case.mean(case.same_subject),
     "focus": lambda case: case.mean(case.features.focus[case.examples]),
 }
+RETIRED: dict[str, Callable[[Case], Floats]] = {
+    "question_mean": lambda case: case.blend.mean(0),
+    "sibling_lead": lambda case: case.blend[0] - np.fmax.reduce(case.blend[1:], initial=np.nan),
+    "sibling_share": _sibling_share,
+}
+"""These compare a question's wrong answers, and add nothing. No trees train on them, but stored ones read them."""
 
 
 def _own_feature(name: str, feature: Feature, case: Case) -> Floats:
