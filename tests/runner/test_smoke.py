@@ -12,6 +12,7 @@ import pytest
 
 from misstep.bench import run_benchmark
 from misstep.cli import main
+from misstep.errors import InputError
 from misstep.resources import NOTEBOOKS, PROFILES, SAMPLE
 from misstep.runner.cells import track_notebooks
 
@@ -78,6 +79,13 @@ def test_each_trained_language_model_is_set_beside_its_untrained_self(run):
         assert ("4-bit" in both) == (name in ("small", "large", "listwise"))
     assert not [name for name in result if name.endswith("-awq")]
     assert result["reasoner-tiny"]["trained_loss"] < result["reasoner-tiny"]["untrained_loss"]
+
+
+def test_one_trained_model_can_be_measured_alone(run):
+    result = run_benchmark("trained-stages", run=run, rationales=2, only="reasoner-tiny")
+    assert list(result) == ["retrieved", "reasoner-tiny"]
+    with pytest.raises(InputError, match="no language model named trees"):
+        run_benchmark("trained-stages", run=run, only="trees")
 
 
 def test_the_learning_benchmark_reports_the_run_s_own_retriever(run):

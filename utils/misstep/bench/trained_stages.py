@@ -29,8 +29,11 @@ from misstep.synthesis.bank import read_bank
 from misstep.synthesis.reasoners import reasoner_prompt
 
 
-def run(run: str | Path, top: int = 8, rationales: int = 40) -> dict[str, Any]:
-    """Rankers reorder the retriever's first `top`. A reasoner's loss is on `rationales` that it did not learn from."""
+def run(run: str | Path, top: int = 8, rationales: int = 40, only: str | None = None) -> dict[str, Any]:
+    """Rankers reorder the retriever's first `top`. A reasoner's loss is on `rationales` that it did not learn from.
+
+    `only` names the one model to measure.
+    """
     folder = Run(Path(run))
     corpus, candidates = load_corpus(folder), folder.load(artifacts.CANDIDATES)
     if corpus.split.full_fit:
@@ -45,11 +48,13 @@ def run(run: str | Path, top: int = 8, rationales: int = 40) -> dict[str, Any]:
         return scores | paired_gain(queries, untrained, trained)
 
     for name, encoder in predictor.encoders.items():
-        if encoder.reading.decoder:
+        if encoder.reading.decoder and only in (None, name):
             untrained = Encoder(_start_of(encoder.path))
             untrained.reading = encoder.reading
             result[name] = compared(*(Retriever([one], corpus.pool).retrieve(queries) for one in (untrained, encoder)))
     for name, use in _rankers(folder).items():
+        if only not in (None, name):
+            continue
         shown, path = shown_at_once(folder, use, top), folder.model(name)
         forms: dict[str, dict[str, Any]] = {"untrained": {"model": _start_of(path), "in_run": False}, "trained": {}}
         if small := folder.get(artifacts.QUANTIZED, {}).get(name):
@@ -63,9 +68,11 @@ def run(run: str | Path, top: int = 8, rationales: int = 40) -> dict[str, Any]:
             pair = lists["trained"], lists["4-bit"]
             result[name]["4-bit"] = rank_agreement(*pair, shown) | paired_gain(queries, *pair)
     for reasoner in folder.get(artifacts.REASONERS, []):
-        if reasoner.in_run:
+        if reasoner.in_run and only in (None, reasoner.model):
             path, rows = folder.model(reasoner.model), _new_rationales(corpus, rationales)
             result[reasoner.model] = {"untrained_loss": _loss(_start_of(path), rows), "trained_loss": _loss(path, rows)}
+    if only and only not in result:
+        raise InputError(f"{run} has trained no language model named {only}")
     return result
 
 
