@@ -83,7 +83,7 @@ def test_each_trained_language_model_is_set_beside_its_untrained_self(run):
 
 def test_one_trained_model_can_be_measured_alone(run):
     result = run_benchmark("trained-stages", run=run, rationales=2, only="reasoner-tiny")
-    assert list(result) == ["retrieved", "reasoner-tiny"]
+    assert list(result) == ["benchmark", "retrieved", "reasoner-tiny"]
     with pytest.raises(InputError, match="no language model named trees"):
         run_benchmark("trained-stages", run=run, only="trees")
 
