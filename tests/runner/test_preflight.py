@@ -128,6 +128,15 @@ def test_the_gpu_profile_needs_one_card_of_16_gb(missing):
     assert missing(parameters)[0].startswith("a GPU, for Qwen/")
 
 
+def test_a_short_trial_of_a_middling_model_needs_no_gpu(missing):
+    def listwise(size, **more):
+        return missing({"listwise": {"model": QWEN.format(size), **more}})
+
+    assert listwise(1.5, questions=320) == []
+    assert listwise(1.5) == listwise(1.5, questions=320, epochs=2) == [f"a GPU, for {QWEN.format(1.5)}; it has none"]
+    assert listwise(7, questions=10) == [f"a GPU, for {QWEN.format(7)}; it has none"]
+
+
 def test_vllm_needs_a_gpu_whatever_the_model_and_may_have_its_own_python(missing):
     parameters = {"prm_engine": {"engine": "vllm"}}
     assert missing(parameters) == ["a GPU, for vLLM; it has none"]

@@ -26,6 +26,8 @@ from misstep.runner.workload import Workload
 GB = 1e9
 CPU_TRAINS, CPU_RUNS = 1e9, 4e9
 """The most weights that are worth starting on with no GPU."""
+CPU_TRIAL = 500
+"""So few training steps are only a trial: about an hour on one core, for a model of 1.7B."""
 EXTRAS = {
     "vllm": "vllm",
     "anthropic": "hosted",
@@ -139,12 +141,14 @@ def gpu_memory() -> list[float]:
     return hardware.gpu_memory()
 
 
+def _cpu_limit(job: Job) -> float:
+    return CPU_TRAINS if isinstance(job, TrainingJob) and job.times > CPU_TRIAL else CPU_RUNS
+
+
 def _gpus(parameters: Mapping[str, Any], jobs: Sequence[Job]) -> Iterator[str]:
     on_vllm = [place for place, found in _mappings(parameters) if found.get("engine") == "vllm"]
     if not (cards := gpu_memory() if jobs or on_vllm else []):
-        large = [
-            job.model for job in jobs if job.shape.weights > (CPU_TRAINS if isinstance(job, TrainingJob) else CPU_RUNS)
-        ]
+        large = [job.model for job in jobs if job.shape.weights > _cpu_limit(job)]
         if purposes := [*dict.fromkeys(large), *["vLLM"] * bool(on_vllm)]:
             yield f"a GPU, for {', '.join(purposes)}; it has none"
         return
