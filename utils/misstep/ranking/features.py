@@ -60,13 +60,12 @@ class Features:
         names = names or [*SCORES, *(name + BEHIND for name in SCORES), *FACTS, *self.own]
         own = {name: partial(_own_feature, name, feature) for name, feature in self.own.items()}
         makers = RETIRED | SCORES | FACTS | own
-        asked, siblings = self.retriever.query_vectors(queries), _siblings(queries)
-        matched = self.retriever.matcher.query_vectors(queries)
+        asked, matched = self.retriever.query_vectors(queries), self.retriever.matcher.query_vectors(queries)
+        siblings = _siblings(queries) if any(name.removesuffix(BEHIND) in RETIRED for name in names) else {}
         if any(name.startswith("thought_name") for name in names):
             self.retriever.text_vectors([query.computed for query in queries])  # All at once, on every core.
-        compares_siblings = any(name.removesuffix(BEHIND) in RETIRED for name in names)
         for row, query in enumerate(queries):
-            rows = siblings[row] if compares_siblings else [row]
+            rows = siblings.get(row, [row])
             case = Case(self, query, candidates[row], asked[rows], matched[rows])
             made = {name: makers[name](case) for name in {name.removesuffix(BEHIND) for name in names}}
             yield {
