@@ -1,7 +1,8 @@
 """Each language model that a run trained, beside its untrained self and its 4-bit form, on the validation fold."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,33 +48,37 @@ def run(run: str | Path, top: int = 8, rationales: int = 40, only: str | None = 
         scores = {name: evaluate(queries, found, corpus.split.seen) for name, found in lists.items()}
         return scores | paired_gain(queries, untrained, trained)
 
-    for name, encoder in predictor.encoders.items():
-        if encoder.reading.decoder and only in (None, name):
-            untrained = Encoder(_start_of(encoder.path))
-            untrained.reading = encoder.reading
-            result[name] = compared(*(Retriever([one], corpus.pool).retrieve(queries) for one in (untrained, encoder)))
-    for name, use in _rankers(folder).items():
-        if only not in (None, name):
-            continue
-        shown, path = shown_at_once(folder, use, top), folder.model(name)
-        forms: dict[str, dict[str, Any]] = {"untrained": {"model": _start_of(path), "in_run": False}, "trained": {}}
+    def retriever(encoder: Encoder) -> dict[str, Any]:
+        untrained = Encoder(_start_of(encoder.path))
+        untrained.reading = encoder.reading
+        return compared(*(Retriever([one], corpus.pool).retrieve(queries) for one in (untrained, encoder)))
+
+    def ranker(name: str, use: RankerUse) -> dict[str, Any]:
+        shown = shown_at_once(folder, use, top)
+
+        def ranked(**changes: Any) -> list[Candidates]:
+            with predictor.ranker(use.model_copy(update=changes)) as form:
+                return rerank(form, queries, retrieved, shown)
+
+        found = compared(ranked(model=_start_of(folder.model(name)), in_run=False), trained := ranked())
         if small := folder.get(artifacts.QUANTIZED, {}).get(name):
-            forms["4-bit"] = {"model": small}
-        lists = {}
-        for form, changes in forms.items():
-            with predictor.ranker(use.model_copy(update=changes)) as ranker:
-                lists[form] = rerank(ranker, queries, retrieved, shown)
-        result[name] = compared(lists["untrained"], lists["trained"])
-        if small:
-            pair = lists["trained"], lists["4-bit"]
-            result[name]["4-bit"] = rank_agreement(*pair, shown) | paired_gain(queries, *pair)
-    for reasoner in folder.get(artifacts.REASONERS, []):
-        if reasoner.in_run and only in (None, reasoner.model):
-            path, rows = folder.model(reasoner.model), _new_rationales(corpus, rationales)
-            result[reasoner.model] = {"untrained_loss": _loss(_start_of(path), rows), "trained_loss": _loss(path, rows)}
-    if only and only not in result:
+            pair = trained, ranked(model=small)
+            found["4-bit"] = rank_agreement(*pair, shown) | paired_gain(queries, *pair)
+        return found
+
+    def reasoner(path: Path) -> dict[str, Any]:
+        rows = _new_rationales(corpus, rationales)
+        return {"untrained_loss": _loss(_start_of(path), rows), "trained_loss": _loss(path, rows)}
+
+    reasoners = [use.model for use in folder.get(artifacts.REASONERS, []) if use.in_run]
+    measures: dict[str, Callable[[], dict[str, Any]]] = {
+        **{name: partial(retriever, one) for name, one in predictor.encoders.items() if one.reading.decoder},
+        **{name: partial(ranker, name, use) for name, use in _rankers(folder).items()},
+        **{name: partial(reasoner, folder.model(name)) for name in reasoners},
+    }
+    if only and only not in measures:
         raise InputError(f"{run} has trained no language model named {only}")
-    return result
+    return result | {name: measures[name]() for name in ([only] if only else measures)}
 
 
 def _start_of(model: Path) -> str:
