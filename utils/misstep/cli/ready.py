@@ -14,10 +14,11 @@ def add_commands(commands: Any) -> None:
     build.add_argument(
         "--work", type=Path, default=Path("runs/ready"), metavar="DIR", help="for the encoders in training"
     )
+    build.add_argument("--keep-encoder", action="store_true", help="keep the encoder in --out, and make the rest again")
     build.set_defaults(call=_build)
 
 
 def _build(parsed: Namespace) -> None:
     from misstep.model.ready_training import ReadyTraining, build_ready
 
-    print(json.dumps(build_ready(parsed.out, parsed.work, ReadyTraining())))
+    print(json.dumps(build_ready(parsed.out, parsed.work, ReadyTraining(), parsed.keep_encoder)))

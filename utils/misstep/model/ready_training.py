@@ -88,23 +88,25 @@ def _left_out(id_: str | None, settings: ReadyTraining) -> bool:
     return text_key(str(id_)) % 1000 < 1000 * settings.held_out
 
 
-def build_ready(out: Path, work: Path, settings: ReadyTraining) -> dict[str, Any]:
-    """A trial encoder leaves some of the bank out, to fit all else on. The final one goes on with the rest."""
+def build_ready(out: Path, work: Path, settings: ReadyTraining, keep_encoder: bool = False) -> dict[str, Any]:
+    """A trial encoder leaves some of the bank out, to fit all else on. The final one goes on with the rest.
+
+    With `keep_encoder`, the final one is that which `out` has.
+    """
     if out.exists() and any(path.name != "README.md" for path in out.iterdir()) and not (out / EXAMPLES).is_file():
         raise InputError(f"{out}: this holds something other than a ready model; choose a new folder")
+    if keep_encoder and not (out / EXAMPLES).is_file():
+        raise InputError(f"{out}: there is no ready model here, so no encoder to keep")
     pool, examples = bank_examples()
     strangers = {label for label in pool.ids if _left_out(label, settings)}
     known = [example for example in examples if not _left_out(example.question_id, settings)]
     first = dict.fromkeys(example for example in known if example.label not in strangers)
     trial = train_ready_encoder(pool, list(first), settings, work / "trial")
-    rest = [example for example in examples if example not in first]
-    changes = {
-        "model": str(trial.path),
-        "epochs": settings.final_epochs,
-        "learning_rate": settings.encoder.learning_rate / 2,
-    }
-    going_on = settings.model_copy(update={"encoder": settings.encoder.model_copy(update=changes)})
-    final = train_ready_encoder(pool, rest, going_on, work / "final", refresh=list(first))
+    if keep_encoder:
+        final = Encoder(Run(out).checked_model("encoder"))
+    else:
+        rest = [example for example in examples if example not in first]
+        final = train_ready_encoder(pool, rest, _going_on(trial, settings), work / "final", refresh=list(first))
 
     drawer, retriever = random.Random(0), Retriever([trial], pool, known, RETRIEVAL.shortlist)
     asked = [_varied(x, settings, drawer) for x in examples if _left_out(x.question_id, settings)]
@@ -124,15 +126,22 @@ def build_ready(out: Path, work: Path, settings: ReadyTraining) -> dict[str, Any
     run, whole = Run(out), Retriever([final], pool, examples, RETRIEVAL.shortlist)
     TreeRanker(trees, Features(whole)).save(run.model("trees"))
     whole.save_vectors()
-    with replacing(run.model("encoder")) as draft:
-        shutil.copytree(final.path, draft, ignore=shutil.ignore_patterns(WEIGHTS, VECTORS))
-        rename_job(draft, identity(final.path))
-        shutil.copy(final.path / VECTORS, draft)
+    if not keep_encoder:
+        with replacing(run.model("encoder")) as draft:
+            shutil.copytree(final.path, draft, ignore=shutil.ignore_patterns(WEIGHTS, VECTORS))
+            rename_job(draft, identity(final.path))
+            shutil.copy(final.path / VECTORS, draft)
     run.save(artifacts.POOL, pool)
     run.save(artifacts.RECIPE, recipe)
     run.save(BORROWING, borrowing)
     save_examples(examples, out)
     return {"misconceptions": len(pool), "examples": len(examples), "calibration_rows": len(checking)}
+
+
+def _going_on(trial: Encoder, settings: ReadyTraining) -> ReadyTraining:
+    rate = settings.encoder.learning_rate / 2
+    changes = {"model": str(trial.path), "epochs": settings.final_epochs, "learning_rate": rate}
+    return settings.model_copy(update={"encoder": settings.encoder.model_copy(update=changes)})
 
 
 def _calibrated(trees: Trees, retriever: Retriever, queries: Sequence[Query], caution: float) -> Calibration:
