@@ -15,6 +15,7 @@ from .questions import MAX_CHARS, Question, read_question
 from .relations import relate_values
 from .rounding import explain_estimate, explain_rounding
 from .search import explain_by_search
+from .stated import stated_result
 from .topics import explain_by_topic, explain_side_by_topic
 from .wording import explain_wording, readable
 from .workings import (
@@ -53,7 +54,19 @@ def computed_thought(question: str, correct: str, wrong: str) -> str:
     is_in_letters = (plain(correct) + plain(wrong)).isalpha() and "unit" in question
     if not is_in_letters and (pairs := readings(question, correct, wrong)):
         return _explain_mathematics(read_question(question), *pairs[0])
-    return explain_pupils(question, correct, wrong) or explain_wording(question, correct, wrong)
+    explainers = explain_pupils, _explain_stated, explain_wording
+    return next(filter(None, (explain(question, correct, wrong) for explain in explainers)), "")
+
+
+def _explain_stated(question: str, correct: str, wrong: str) -> str:
+    """Only a slip counts here: that it gives both results shows that they were rightly picked out."""
+    results = stated_result(correct), stated_result(wrong)
+    if not all(results) or not (pairs := readings(question, *results)):
+        return ""
+    right, given = pairs[0]
+    if not right.kind == given.kind == "value" or equal(right.node, given.node):
+        return ""
+    return "; or ".join(_slips(read_question(question), right, given, is_single=True)[:MAX_ALTERNATIVES])
 
 
 def _explain_mathematics(question: Question, correct: Answer, wrong: Answer) -> str:
