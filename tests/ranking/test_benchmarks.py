@@ -8,6 +8,7 @@ from misstep.bench import run_benchmark
 from misstep.bench.new_list import one_example_each
 from misstep.cli import main
 from misstep.data.types import labelled
+from misstep.errors import InputError
 from misstep.model import artifacts
 from misstep.resources import NOTEBOOKS
 from misstep.runner.execution import execute
@@ -49,6 +50,19 @@ def test_the_new_list_has_one_example_each_and_never_tests_on_an_example_s_quest
     assert len({example.label for example in examples}) == len(examples)
     assert {query.label for query in test} <= {example.label for example in examples}
     assert test and not {query.question_id for query in test} & {example.question_id for example in examples}
+
+
+def test_a_whole_list_is_tested_with_each_of_its_examples_in_turn(tmp_path):
+    names = ["MisconceptionId,MisconceptionName", "F,Adds the tops and the bottoms", "P,Multiplies base by power"]
+    rows = ["Question,Correct Answer,Incorrect Answer,MisconceptionId", "1/2 + 1/3,5/6,2/5,F", "1/4 + 2/3,11/12,3/7,F"]
+    rows += ["Work out 4^3,64,12,P", "Work out 5^2,25,10,P"]
+    (tmp_path / "misconceptions.csv").write_text("\n".join(names))
+    (tmp_path / "examples.csv").write_text("\n".join(rows))
+    result = run_benchmark("new-list", folder=tmp_path, encoder="tiny:bert")
+    assert (result["misconceptions"], result["rows"], result["ours"]) == (2, 4, 1)
+    (tmp_path / "examples.csv").write_text("\n".join(rows[:-1]))
+    with pytest.raises(InputError, match="needs two examples"):
+        run_benchmark("new-list", folder=tmp_path, encoder="tiny:bert")
 
 
 def test_the_benchmarks_notebook_stores_each_ratio(tmp_path):

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,17 @@ from misstep.bench.retriever_training import raw_text
 from misstep.bench.workload import SMALL_ENCODER
 from misstep.data.competition import load_competition
 from misstep.data.metrics import standard_error
+from misstep.data.questions import read_pool, read_queries
 from misstep.data.types import Pool, Query, labelled
+from misstep.errors import InputError
 from misstep.llm.tiny import resolve
 from misstep.model.findings import Review
 from misstep.model.loading import load
 from misstep.resources import SAMPLE
 
 BASELINE_WEIGHTS = (0, 0.25, 0.5, 0.75, 1)
+Trial = tuple[Pool, list[Query], list[Query], list[Query]]
+"""A list, its examples, rows to test, and rows whose labels it lacks."""
 
 
 def one_example_each(queries: Sequence[Query], size: int, seed: int) -> tuple[list[Query], list[Query], list[Query]]:
@@ -45,21 +49,43 @@ def untuned_hits(encoder: Any, pool: Pool, examples: Sequence[Query], test: Sequ
     return [hits[0], max(hits, key=np.sum)]
 
 
+def _drawn_from_competition(data: str | Path, folds: Sequence[int], size: int, draws: int) -> Iterator[Trial]:
+    competition = load_competition(data)
+    queries = [replace(q, construct="") for q in labelled(competition.queries) if q.fold in folds]
+    for seed in range(draws):
+        examples, test, outside = ([replace(q, subject="") for q in x] for x in one_example_each(queries, size, seed))
+        yield Pool({x.gold: competition.pool.names[x.gold] for x in examples}), examples, test, outside
+
+
+def _each_example_in_turn(folder: Path) -> Iterator[Trial]:
+    pool = read_pool(folder / "misconceptions.csv")
+    rows = labelled(read_queries(folder / "examples.csv", pool))
+    by_label = [[row for row in rows if row.label == label] for label in pool.ids]
+    if (fewest := min(map(len, by_label))) < 2:
+        raise InputError(f"{folder}: each misconception needs two examples, one to show and one to test")
+    for turn in range(fewest):
+        examples = [group[turn] for group in by_label]
+        shown = {example.question_id for example in examples}
+        yield pool, examples, [row for row in rows if row.question_id not in shown], []
+
+
 def run(
     data: str | Path = SAMPLE,
     folds: Sequence[int] = (0, 1),
     size: int = 55,
     draws: int = 8,
     encoder: str = SMALL_ENCODER,
+    folder: str | Path | None = None,
 ) -> dict[str, Any]:
-    """The ready model against the untuned `encoder`. Topics are hidden, as a teacher's file mostly has none."""
-    competition, untuned = load_competition(data), SentenceTransformer(resolve(encoder))
-    queries = [replace(q, construct="") for q in labelled(competition.queries) if q.fold in folds]
+    """The ready model against the untuned `encoder`. Topics are hidden, as a teacher's file mostly has none.
+
+    `folder` has a whole list, as misconceptions.csv and examples.csv, to use in place of lists drawn from `data`.
+    """
+    untuned = SentenceTransformer(resolve(encoder))
+    trials = _each_example_in_turn(Path(folder)) if folder else _drawn_from_competition(data, folds, size, draws)
     hits: dict[str, list[bool]] = {}
     questions, strays = [], []
-    for seed in range(draws):
-        examples, test, outside = ([replace(q, subject="") for q in x] for x in one_example_each(queries, size, seed))
-        pool = Pool({example.gold: competition.pool.names[example.gold] for example in examples})
+    for pool, examples, test, outside in trials:
         baselines = untuned_hits(untuned, pool, examples, test)
         for part, given, baseline in zip(("_by_name", ""), ([], examples), baselines, strict=True):
             model = load(misconceptions=pool, examples=given)
