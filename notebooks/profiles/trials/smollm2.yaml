@@ -41,12 +41,15 @@ teachers:
 students:
   student: {<<: *ranker, questions: 320, seed: 1}
 ranker_check_rows: 12
-listwise: {model: *base, questions: 320, negatives_from: 25, demos: 0, thoughts: 0, batch_size: 2, learning_rate: 5.0e-4}
-listwise_check_rows: 12
+listwise:  # The 135M does not learn to tie a letter to its candidate.
+  {model: HuggingFaceTB/SmolLM2-1.7B, questions: 320, negatives_from: 25, demos: 0, thoughts: 0, orders: 1, batch_size: 1,
+   learning_rate: 2.0e-4}
+listwise_use: {orders: 5}
+listwise_check_rows: 3
 
 # 08 and 09
 quantization: {quantizer: autoawq, group_size: 64, blocks: 2, block_tokens: 256, shards: 1}
-quantization_check_rows: 60
+quantization_check_rows: 12
 stages:
   - {ranker: student, top: 8}
   - {ranker: listwise, top: 5}
