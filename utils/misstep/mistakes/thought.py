@@ -54,8 +54,11 @@ def computed_thought(question: str, correct: str, wrong: str) -> str:
     is_in_letters = (plain(correct) + plain(wrong)).isalpha() and "unit" in question
     if not is_in_letters and (pairs := readings(question, correct, wrong)):
         return _explain_mathematics(read_question(question), *pairs[0])
-    explainers = explain_pupils, _explain_stated, explain_wording
-    return next(filter(None, (explain(question, correct, wrong) for explain in explainers)), "")
+    return (
+        explain_pupils(question, correct, wrong)
+        or _explain_stated(question, correct, wrong)
+        or explain_wording(question, correct, wrong)
+    )
 
 
 def _explain_stated(question: str, correct: str, wrong: str) -> str:
