@@ -97,16 +97,14 @@ def build_ready(out: Path, work: Path, settings: ReadyTraining, keep_encoder: bo
         raise InputError(f"{out}: this holds something other than a ready model; choose a new folder")
     if keep_encoder and not (out / EXAMPLES).is_file():
         raise InputError(f"{out}: there is no ready model here, so no encoder to keep")
+    kept = Encoder(Run(out).checked_model("encoder")) if keep_encoder else None  # Damage shows before the training.
     pool, examples = bank_examples()
     strangers = {label for label in pool.ids if _left_out(label, settings)}
     known = [example for example in examples if not _left_out(example.question_id, settings)]
     first = dict.fromkeys(example for example in known if example.label not in strangers)
     trial = train_ready_encoder(pool, list(first), settings, work / "trial")
-    if keep_encoder:
-        final = Encoder(Run(out).checked_model("encoder"))
-    else:
-        rest = [example for example in examples if example not in first]
-        final = train_ready_encoder(pool, rest, _going_on(trial, settings), work / "final", refresh=list(first))
+    rest = [example for example in examples if example not in first]
+    final = kept or train_ready_encoder(pool, rest, _going_on(trial, settings), work / "final", refresh=list(first))
 
     drawer, retriever = random.Random(0), Retriever([trial], pool, known, RETRIEVAL.shortlist)
     asked = [_varied(x, settings, drawer) for x in examples if _left_out(x.question_id, settings)]
